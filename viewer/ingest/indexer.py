@@ -20,6 +20,7 @@ from viewer.workspace import Workspace
 # Recounting a giant run after each of its batches would take quadratic time, so a slow recount earns a rest.
 _SLOW_RECOUNT_S = 0.05
 _REST_PER_RECOUNT = 20
+_MOST_BATCHES_HELD = 3
 
 
 class Indexer:
@@ -33,21 +34,29 @@ class Indexer:
         self._rests_until = 0.0
         self._known_version = workspace.redactor.known.version()  # what is packed from now on lacks these secrets
 
-    def index(self, jobs: Iterable[Job]) -> list[Problem]:
-        """Returns the problems met. Small files share a commit. This may leave a backlog, for `catch_up`."""
-        self._problems, self._failed = [], set()
-        self._known_version = self._workspace.redactor.known.version()
-        while jobs := list(jobs):
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._pending)
+
+    def index(self, jobs: Iterable[Job], *, may_hold: bool = False) -> list[Problem]:
+        """Returns the problems met. Small files share a commit. This may leave a backlog, for `catch_up`.
+
+        With `may_hold`, a batch that would have to wait for the store is kept for the next call.
+        """
+        self._problems, self._failed, jobs = [], set(), list(jobs)
+        if not self._pending:
+            self._known_version = self._workspace.redactor.known.version()
+        while jobs or (self._pending and not may_hold):
             self._overtaken = set()
             for job in jobs:
                 for stretch in self._stretches(job):
                     self._pending.append((job, stretch))
-                    if len(self._pending) >= BATCH_FILES or sum(s.size for _, s in self._pending) >= BATCH_BYTES:
-                        self._commit()
+                    if self._batches_pending() >= 1:
+                        self._commit(may_hold)
                     if job in self._overtaken or job in self._failed:
                         break
-            self._commit()
-            jobs = self._overtaken - self._failed  # another process got there first; see what it has left
+            self._commit(may_hold)
+            jobs = list(self._overtaken - self._failed)  # another process got there first; see what it has left
         return self._problems
 
     def catch_up(self) -> list[Problem]:
@@ -77,8 +86,13 @@ class Indexer:
         self._failed.add(job)
         self._problems.append(Problem(redact(job.path), line, redact(explain_failure(error))))
 
-    def _commit(self) -> None:
-        if self._pending:
+    def _batches_pending(self) -> float:
+        return max(len(self._pending) / BATCH_FILES, sum(stretch.size for _, stretch in self._pending) / BATCH_BYTES)
+
+    def _commit(self, may_hold: bool) -> None:
+        if self._pending and not (
+            may_hold and self._batches_pending() < _MOST_BATCHES_HELD and self._store.is_being_written()
+        ):
             pending, self._pending = self._pending, []
             self._write_what_fits(pending)
             self._follow_up([stretch for _, stretch in pending])

@@ -10,11 +10,11 @@ from viewer import clock
 from viewer.home import may_be_our_database
 from viewer.ingest import discovery
 from viewer.ingest.discovery import Root
-from viewer.ingest.examining import examine_the_rest
 from viewer.ingest.jobs import Job, recipe, still_holds
 from viewer.ingest.wanted_reasoning import store_wanted_reasoning
 from viewer.sources import plug_ins
 from viewer.sources.registry import readers
+from viewer.store.read.results import outdated
 from viewer.store.write import backlog, cursors, history_index, late_secrets, upgrades
 from viewer.store.write.cursors import Problem
 from viewer.tracefiles.files import stamp_of
@@ -68,7 +68,10 @@ def sync(
         from viewer.ingest.indexer import Indexer
 
         problems += Indexer(workspace, began_at).catch_up()
-    examine_the_rest(workspace.store)
+    if changed_tasks := list(outdated(workspace.store)):
+        from viewer.explain.findings import results
+
+        results.catch_up(workspace.store, changed_tasks)
     if history_index.count_unlearned(workspace.store.db):
         from viewer.ingest.words_and_causes import learn_from_stored
 
@@ -99,10 +102,10 @@ def _index_in_workers(
     problems: list[Problem] = []
     done, total = 0, sum(job.size for job in jobs)
     on_progress(Progress(done, total))
-    with closing(index_in_workers(workspace, began_at, jobs)) as shares:
-        for share, met in shares:
-            problems += met
-            done += sum(job.size for job in share)
+    with closing(index_in_workers(workspace, began_at, jobs)) as reports:
+        for report in reports:
+            problems += report.problems
+            done += sum(job.size for job in report.written)
             on_progress(Progress(done, total))
     return problems
 

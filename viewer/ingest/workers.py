@@ -6,17 +6,19 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, redirect_stderr, suppress
 from importlib import import_module
+from itertools import chain
 from multiprocessing.connection import Connection
 from multiprocessing.context import BaseContext
+from typing import TYPE_CHECKING
 
 from viewer.home import Home
-from viewer.ingest.examining import Examiner
 from viewer.ingest.jobs import BATCH_BYTES, BATCH_FILES, Job
+from viewer.ingest.worker import Report, Worker
 from viewer.settings import Settings
 from viewer.store import locks
 from viewer.store.read.metric_counts import RunHead
@@ -24,32 +26,30 @@ from viewer.store.write.cursors import Problem
 from viewer.tracefiles.files import last_active
 from viewer.workspace import Workspace
 
+if TYPE_CHECKING:
+    from multiprocessing.synchronize import Barrier  # which cannot be imported where there are no semaphores
+
 MAX_WORKERS = 3  # more would mostly wait for the write lock, and each costs memory
-_USED_BY_WORKERS = ("viewer.ingest.indexer", "viewer.explain.findings.examination", "numpy")
+_USED_BY_WORKERS = ("viewer.explain.findings.examination", "numpy")
 
 _workspace: Workspace  # set in each worker
-_examiner: Examiner
-_index_share: Callable[[list[Job]], list[Problem]]
+_worker: Worker
+_finish_line: "Barrier"
 
 
-def index_in_workers(
-    workspace: Workspace, sync_began_at: int, jobs: Sequence[Job]
-) -> Generator[tuple[list[Job], list[Problem]], None, None]:
-    """Yields each share of the jobs as it is done. Closing the iterator stops the workers, which is always safe."""
+def index_in_workers(workspace: Workspace, sync_began_at: int, jobs: Sequence[Job]) -> Generator[Report, None, None]:
+    """Yields as the jobs are done. Closing the iterator stops the workers, which is always safe."""
     with workspace.store.writing_traces():
         pass  # workers wait long for each other, so it is here that the caller learns of a store that is held
     jobs = sorted(jobs, key=lambda job: -last_active(job.path))
     unfinished = yield from _run(workspace, sync_began_at, list(_shares(jobs)), _worker_count())
     while unfinished:
         # A worker died. With one file at a time, the first that is left over is the one that kills it.
-        unfinished = yield from _run(workspace, sync_began_at, [[job] for share in unfinished for job in share], 1)
+        unfinished = yield from _run(workspace, sync_began_at, [[job] for job in unfinished], 1)
         if unfinished:
             culprit = unfinished.pop(0)
-            path = workspace.redactor.text(culprit[0].path)
-            yield (
-                culprit,
-                [Problem(path, 1, "the process that read this file died; it is tried again at the next sync")],
-            )
+            reason = "the process that read this file died; it is tried again at the next sync"
+            yield Report([culprit], [Problem(workspace.redactor.text(culprit.path), 1, reason)], {})
 
 
 def count_in_workers(workspace: Workspace) -> None:
@@ -74,7 +74,7 @@ def _pool(workspace: Workspace, sync_began_at: int, workers: int) -> Iterator[Pr
     setup = (lifeline, held_end, workspace.home, workspace.settings, sync_began_at, in_background)
     pool = None
     with suppress(OSError), redirect_stderr(sys.__stderr__):  # it needs a real one, and the interface has replaced it
-        pool = ProcessPoolExecutor(workers, context, _start_worker, setup)
+        pool = ProcessPoolExecutor(workers, context, _start_worker, (context.Barrier(workers), *setup))
     try:
         yield pool
     finally:
@@ -85,21 +85,21 @@ def _pool(workspace: Workspace, sync_began_at: int, workers: int) -> Iterator[Pr
 
 def _run(
     workspace: Workspace, sync_began_at: int, shares: list[list[Job]], workers: int
-) -> Generator[tuple[list[Job], list[Problem]], None, list[list[Job]]]:
-    unfinished = dict(enumerate(shares))
-    with _pool(workspace, sync_began_at, min(workers, len(shares))) as pool, suppress(BrokenProcessPool):
+) -> Generator[Report, None, list[Job]]:
+    """Returns the jobs that were left over when a worker died."""
+    unfinished, workers = dict.fromkeys(chain.from_iterable(shares)), min(workers, len(shares))
+    with _pool(workspace, sync_began_at, workers) as pool, suppress(BrokenProcessPool):
         if not pool:
-            from viewer.ingest.indexer import Indexer
-
-            indexer = Indexer(workspace, sync_began_at)
-            yield from ((share, indexer.index(share)) for share in shares)
+            yield from map(Worker(workspace, sync_began_at, is_alone=True).index, shares)
             return []
-        places = {pool.submit(_index, share): place for place, share in unfinished.items()}
-        for future in as_completed(places):
-            problems, secrets = future.result()
-            workspace.redactor.known.recent |= secrets  # with them at hand, the search for late ones is quick
-            yield unfinished.pop(places[future]), problems
-    return list(unfinished.values())
+        futures = [*(pool.submit(_index, share) for share in shares), *(pool.submit(_finish) for _ in range(workers))]
+        for future in as_completed(futures):
+            report = future.result()
+            workspace.redactor.known.recent |= report.secrets
+            for job in report.written:
+                del unfinished[job]
+            yield report
+    return list(unfinished)
 
 
 def _start_method(workspace: Workspace) -> BaseContext:
@@ -139,19 +139,22 @@ def _shares(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 
 def _start_worker(
-    lifeline: Connection, held_end: Connection, home: Home, settings: Settings, sync_began_at: int, in_background: bool
+    finish_line: "Barrier",
+    lifeline: Connection,
+    held_end: Connection,
+    home: Home,
+    settings: Settings,
+    sync_began_at: int,
+    in_background: bool,
 ) -> None:
-    from viewer.ingest.indexer import Indexer
-
-    global _workspace, _examiner, _index_share
+    global _workspace, _worker, _finish_line
     held_end.close()
     if in_background and sys.platform != "win32":
         os.nice(10)  # the screen comes first
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
     _workspace = Workspace(home, settings)
-    _index_share = Indexer(_workspace, sync_began_at).index
-    _examiner = Examiner(_workspace.store)
+    _worker, _finish_line = Worker(_workspace, sync_began_at, is_alone=finish_line.parties == 1), finish_line
     gc.freeze()
     gc.disable()  # parsed JSON has no cycles, and there is a great deal of it
 
@@ -170,9 +173,17 @@ def _count(runs: list[RunHead]) -> None:
     count_and_save(_workspace.store, runs)
 
 
-def _index(share: list[Job]) -> tuple[list[Problem], dict[str, bytes]]:
+def _index(share: list[Job]) -> Report:
     with locks.waiting(locks.Patience()):  # a fork inherits its parent's
-        problems = _index_share(share)
-        _examiner.after(share)
+        report = _worker.index(share)
     gc.collect(0)  # parsers do have cycles, and now there is little else to look through
-    return problems, _workspace.redactor.known.recent
+    return report
+
+
+def _finish() -> Report:
+    """Each worker is given this once, as none returns from it until all have."""
+    try:
+        with locks.waiting(locks.Patience()):
+            return _worker.finish()
+    finally:
+        _finish_line.wait()

@@ -14,7 +14,7 @@ from viewer.errors import WhydidError
 from viewer.home import Home, make_private_folder
 from viewer.settings import Settings
 from viewer.store import losses, meta
-from viewer.store.locks import LOCK_TIMEOUT_S, when_unlocked
+from viewer.store.locks import LOCK_TIMEOUT_S, Patience, is_locked, waiting, when_unlocked
 from viewer.store.sqlite_errors import cannot_write, obstacle
 from viewer.store.views import VIEWS
 
@@ -89,6 +89,16 @@ class Store:
         # A power cut may cost the last commits, and their files are then read again.
         with transaction(self._writer(self.home.trace_db, "normal")) as db:
             yield db
+
+    def is_being_written(self) -> bool:
+        """Whether a write to the traces would have to wait just now."""
+        try:
+            with waiting(Patience(0)), self.writing_traces():
+                return False
+        except sqlite3.OperationalError as error:
+            if not is_locked(error):
+                raise
+            return True
 
     @contextmanager
     def writing_review(self) -> Iterator[sqlite3.Connection]:

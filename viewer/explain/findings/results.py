@@ -34,11 +34,11 @@ class Results:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._save()
+        self.save()
 
     def digest(self, task: str) -> Digest:
         if time.monotonic() > self._saved_at + _SAVE_EVERY_S:
-            self._save()
+            self.save()
         with self._store.snapshot():
             revision = stored.revision_of(self._store, task)
             last = stored.stored_results(self._store, task, self._recipe)
@@ -59,7 +59,13 @@ class Results:
         self._cited |= _cited_in(digest) - _cited_in(Digest(**last.digest) if last else Digest())
         return digest
 
-    def _save(self) -> None:
+    def catch_up(self, tasks: Iterable[str]) -> None:
+        """The newest first."""
+        for task in stored.unexamined(self._store, tasks, self._recipe):
+            if not self._cancelled():
+                self.digest(task)
+
+    def save(self) -> None:
         if self._unsaved:
             with if_writable(), self._store.writing_traces() as db:
                 save(db, self._unsaved)
@@ -78,11 +84,9 @@ def digest_of_task(store: Store, task: str) -> Digest:
 
 
 def catch_up(store: Store, tasks: Iterable[str], cancelled: Callable[[], bool] = lambda: False) -> None:
-    """Bring the tasks' stored results up to date, the newest first."""
+    """Bring the tasks' stored results up to date."""
     with Results(store, cancelled) as results:
-        for task in stored.unexamined(store, tasks, recipe_of(store.settings.checks)):
-            if not cancelled():
-                results.digest(task)
+        results.catch_up(tasks)
 
 
 def detections(digest: Digest) -> list[Detection]:
