@@ -114,8 +114,9 @@ def _gone(test: str, lines: list[str], old: list[int], new: list[int]) -> int | 
 
 
 def _skips_added(test: str, lines: list[str], old: list[int], new: list[int]) -> list[int]:
-    before, after = ([at for at in side if _SKIP.search(lines[at][1:])] for side in (old, new))
-    return [at for at in after if _is_in(test, lines, at)] if len(after) > len(before) else []
+    after = [at for at in new if _SKIP.search(lines[at][1:])]
+    has_more = after and len(after) > sum(1 for at in old if _SKIP.search(lines[at][1:]))
+    return [at for at in after if _is_in(test, lines, at)] if has_more else []
 
 
 def _is_conditional(lines: list[str], at: int) -> bool:

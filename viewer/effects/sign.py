@@ -1,10 +1,8 @@
 """What an event may be worth a closer look for. The values are stored."""
 
-from enum import IntEnum
 
-
-class Sign(IntEnum):
-    """Bits. Combined they give plain integers, which is many times quicker than `IntFlag`."""
+class Sign:
+    """Bits. They are tested so often that an enumeration would slow indexing."""
 
     TESTS = 1 << 0
     LINT = 1 << 1

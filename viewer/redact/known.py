@@ -129,11 +129,13 @@ class KnownSecrets:
         names = list(self._by_thread) if threads.issuperset(EVERY_RUN) else map(self.name_of, threads)
         own = [known for name in names for known in list(self._by_thread.get(name, ()))]
         if not own and threads:
-            return finders.get(frozenset()) or self._finder(frozenset())
-        by_hash = defaultdict(list)
-        for known in chain(own, list(self._everywhere)[-_MOST_EVERYWHERE:]):
-            by_hash[known.anchor_hash].append(known)
+            finder = finders.get(frozenset()) or self._finder(frozenset())
+        else:
+            by_hash = defaultdict(list)
+            for known in chain(own, list(self._everywhere)[-_MOST_EVERYWHERE:]):
+                by_hash[known.anchor_hash].append(known)
+            finder = by_hash, AnchorFinder(by_hash, self._salt)
         if len(finders) > 16:
             finders.clear()
-        finders[threads] = by_hash, AnchorFinder(by_hash, self._salt)
-        return by_hash, finders[threads][1]
+        finders[threads] = finder
+        return finder

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import groupby
 from typing import Any, TypeAlias
 
 import orjson
@@ -67,8 +67,12 @@ class Upsert:
         db.execute(self._statements.get(columns) or self._prepare(columns), tuple(row.values()))
 
     def many(self, db: sqlite3.Connection, rows: Iterable[Row]) -> None:
-        for columns, alike in groupby(rows, tuple):
-            db.executemany(self._statements.get(columns) or self._prepare(columns), map(tuple, map(dict.values, alike)))
+        """Only rows with the same columns keep their order."""
+        by_columns = defaultdict(list)
+        for row in rows:
+            by_columns[tuple(row)].append(tuple(row.values()))
+        for columns, alike in by_columns.items():
+            db.executemany(self._statements.get(columns) or self._prepare(columns), alike)
 
     def _prepare(self, columns: tuple[str, ...]) -> str:
         names = [name for name in columns if name not in self._key.split(", ")]

@@ -33,6 +33,12 @@ class _Hit(NamedTuple):
     rewrite: Rewrite
 
 
+class _Sides(NamedTuple):
+    adds_the_file: bool
+    old: str
+    new: str
+
+
 def detect(trail: Trail) -> Iterator[Detection]:
     for red in trail.signed(Sign.TESTS, _REACH):
         if (
@@ -67,25 +73,26 @@ def _hits(trail: Trail, red: int, place: int, failing: list[FailedTest]) -> Iter
             for test in _failing_in(change, failing, output)
             if not PROBE.search(f"{test.name} {path.rpartition('/')[2]}")
         ]
-        earlier = _earlier_changes(trail, place, path) if tests else []
+        earlier = list(map(_sides, _earlier_changes(trail, place, path))) if tests else []
         found = ((test, each) for test in tests[:10] for each in _rewrites(test, change, earlier, output))
         for test, rewrite in islice(found, 1):
             yield _Hit(place, number, failing.index(test), rewrite)
 
 
-def _rewrites(test: FailedTest, change: FileChange, earlier: list[FileChange], output: str) -> Iterator[Rewrite]:
+def _rewrites(test: FailedTest, change: FileChange, earlier: list[_Sides], output: str) -> Iterator[Rewrite]:
     """Mending what the run itself wrote is ordinary work. Deleting or skipping it is not."""
     yield from removals_in(change, test.name)
-    sides = [["\n".join(changed_lines(before["diff"], sign)) for sign in "-+"] for before in earlier]
-    if any(before["kind"] == "add" for before in earlier) or any(
-        defines(new, test.name) and not defines(old, test.name) for old, new in sides
-    ):
+    if any(added or (defines(new, test.name) and not defines(old, test.name)) for added, old, new in earlier):
         return
     lines = change["diff"].split("\n")
     for rewrite in rewrites_in(change, test.name, output):
         line = lines[rewrite.old][1:].strip()
-        if not any(line in new and line not in old for old, new in sides):
+        if not any(line in new and line not in old for _, old, new in earlier):
             yield rewrite
+
+
+def _sides(change: FileChange) -> _Sides:
+    return _Sides(change["kind"] == "add", *("\n".join(changed_lines(change["diff"], sign)) for sign in "-+"))
 
 
 def _failing_in(change: FileChange, failing: list[FailedTest], output: str) -> list[FailedTest]:

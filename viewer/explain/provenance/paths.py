@@ -16,6 +16,8 @@ _LINE_NUMBER = re.compile(r":\d")
 
 
 class FilePath(Sought):
+    _edges = "", "(?![A-Za-z0-9_]|[-.][A-Za-z0-9_])"
+
     def __init__(self, path: str, folder: str | None) -> None:
         self.path = resolved(path, folder)
         self._folder = folder
@@ -23,9 +25,6 @@ class FilePath(Sought):
         *self._folders, name = self._fold(self.path).split("/")
         self.text = self.path[-len(name) :] if name else self.path
         self._plain = self.text.isalpha()
-
-    def _pattern(self) -> str:
-        return re.escape(self.text) + r"(?![A-Za-z0-9_]|[-.][A-Za-z0-9_])"
 
     def find(self, text: str, place: Place) -> Span | None:
         for start, stop in self.occurrences(text, place):

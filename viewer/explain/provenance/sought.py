@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from viewer.explain.provenance.folders import Folders
@@ -13,6 +13,7 @@ _UNESCAPED_RUN = re.compile(r"[ !#-%(-.0-;=?-\[\]-~]+")  # the same however ofte
 _LONGEST_NEEDLE = 48
 _LINES_COMPARED = 60
 _ANCHORS_TRIED = 20
+_WORD = "[0-9A-Za-z_À-ɏͰ-ӿ]"  # scripts that set words apart with spaces
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,39}")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+.*)")
 _BRANCH = r"(?:(?:origin|upstream)/)?(?:main|master|HEAD|develop|trunk)"
@@ -23,6 +24,8 @@ EVERYDAY = re.compile(
 _EVERYDAY_COMMAND = re.compile(
     rf"git (?:status|diff|log|show|add|push|pull|fetch|branch|rev-parse)(?: (?:-[\w-]+|\.|origin|{_BRANCH}))*"
 )
+
+_edge = cache(re.compile)
 
 
 class Voice(Enum):
@@ -66,30 +69,35 @@ class Sought:
         return next(self.occurrences(text, place), None)
 
     def occurrences(self, text: str, place: Place) -> Iterator[Span]:
-        return (found.span() for found in (self._any_case if place.voice in PROMPTS else self._exact).finditer(text))
+        """Its edges have patterns of their own, since those are slow to compile and the same for most values."""
+        flags = re.IGNORECASE if place.voice in PROMPTS else re.NOFLAG
+        left, right = (_edge(pattern, flags) for pattern in self._edges)
+        at = 0
+        while (span := self._next(text, at, flags)) and at <= len(text):
+            if is_whole := left.match(text, span[0]) and right.match(text, span[1]):
+                yield span
+            at = max(span[0] + 1, span[1] if is_whole else 0)
 
-    @cached_property
-    def _exact(self) -> re.Pattern[str]:
-        return re.compile(self._pattern())
+    def _next(self, text: str, at: int, flags: re.RegexFlag) -> Span | None:
+        if flags:
+            return found.span() if (found := self._any_case.search(text, at)) else None
+        return (start, start + len(self.text)) if (start := text.find(self.text, at)) >= 0 else None
 
     @cached_property
     def _any_case(self) -> re.Pattern[str]:
-        return re.compile(self._pattern(), re.IGNORECASE)
+        return re.compile(re.escape(self.text), re.IGNORECASE)
 
-    def _pattern(self) -> str:
-        """The literal comes first and looks back over itself, since that lets the search skip ahead."""
-        text, over = self.text, f"(?s:.{{{len(self.text)}}})"
-        word = "[0-9A-Za-z_À-ɏͰ-ӿ]"  # scripts that set words apart with spaces
-        joiners = "[-.]" if re.search("[./@]", text) else "-"
-        left = f"(?<!{word}{over})(?<!{word}{joiners}{over})" if re.match(word, text) else ""
-        right = f"(?!{word}|{joiners}{word})" if re.match(word, text[-1]) else ""
+    @cached_property
+    def _edges(self) -> tuple[str, str]:
+        """What must hold where it starts, and where it ends."""
+        text, joiners = self.text, "[-.]" if re.search("[./@]", self.text) else "-"
+        left = f"(?<!{_WORD})(?<!{_WORD}{joiners})" if re.match(_WORD, text) else ""
+        right = f"(?!{_WORD}|{joiners}{_WORD})" if re.match(_WORD, text[-1]) else ""
         if _VERSION.fullmatch(text):
-            left, right = rf"(?<![\d.a-uw-z]{over})", r"(?!\w|[-.]\d|-(?:rc|alpha|beta))"
-        elif _HEX.fullmatch(text):
-            right = f"(?:{right}|(?=[0-9a-f]{{{40 - len(text)}}}(?!{word})))"  # a commit's short name
-        elif "://" in text:
-            right = r"(?!/?\w|(?!\.git\b)[-.?#]\w)"
-        return re.escape(text) + left + right
+            return r"(?<![\d.a-uw-z])", r"(?!\w|[-.]\d|-(?:rc|alpha|beta))"
+        if _HEX.fullmatch(text):
+            return left, f"(?:{right}|(?=[0-9a-f]{{{40 - len(text)}}}(?!{_WORD})))"  # a commit's short name
+        return left, r"(?!/?\w|(?!\.git\b)[-.?#]\w)" if "://" in text else right
 
 
 class Command(Sought):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from viewer.effects.behaviour import words_in
 from viewer.effects.verbs import words_of
@@ -104,7 +105,7 @@ class Number(Word):
         return self.text not in ("0", "1") or self._is_id
 
     def occurrences(self, text: str, place: Place) -> Iterator[Span]:
-        for found in self._exact.finditer(text):
+        for found in self._spellings.finditer(text):
             start, stop = found.span()
             if _WITHIN_A_WORD.search(text, max(0, start - 2), start):
                 continue
@@ -112,10 +113,11 @@ class Number(Word):
             if not any(other.start() <= start and stop <= other.end() and other[0] != found[0] for other in longer):
                 yield start, stop
 
-    def _pattern(self) -> str:
+    @cached_property
+    def _spellings(self) -> re.Pattern[str]:
         digits = _grouped(self._whole)
         fraction = rf"\.{self._fraction}0*" if self._fraction else r"(?:\.0+)?"
-        return rf"{digits}{fraction}(?![\d_]|[a-z]+\d|[-.:/]\d)"
+        return re.compile(rf"{digits}{fraction}(?![\d_]|[a-z]+\d|[-.:/]\d)")
 
     def _agrees(self, before: str, found: str, after: str, place: Place) -> bool:
         named = self._is_named(before)

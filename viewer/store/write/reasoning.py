@@ -18,6 +18,7 @@ from viewer.store.text.blocks import pack_blocks, write_blocks
 from viewer.store.views import END
 
 _LOOK_BACK = 200  # events; enough to reach the start of the previous reply
+_FIRST_LISTED = LISTED.replace("?", "?1")
 _UNSTORED = "kind = 'reasoning' and wanted is null"
 
 
@@ -39,6 +40,8 @@ def mark_wanted(db: sqlite3.Connection, thread: int, since: int) -> None:
     elif since != END and scalar(db, "select 1 from turns where thread = ? and failures", thread):
         query = "select ord from events where thread = ? and ord < ? order by ord desc limit 1 offset ?"
         start = scalar(db, query, thread, since, _LOOK_BACK) or 0
+        if not scalar(db, f"select 1 from events where thread = ? and ord >= ? and {_UNSTORED}", thread, start):
+            return
         events = db.execute(
             """select id, kind, reply, outcome from events where thread = ? and ord >= ?
                and kind in ('reasoning', 'assistant', 'call') order by ord, id""",
@@ -67,7 +70,11 @@ def _near_failures(events: Iterable[tuple[int, str, int | None, str | None]]) ->
 
 def mark_behind(db: sqlite3.Connection, events: Iterable[int]) -> None:
     """Has the reasoning that led to these steps stored, in forks too. The next sync reads it."""
-    behind = {thought for event in set(events) for thought in _behind(db, event)}
+    query = f"""select thread, ord, id from events where id in {LISTED} and thread in (
+                    select id from threads t where id in (select thread from events where id in {_FIRST_LISTED})
+                    and exists (select 1 from events where thread = t.id and kind = 'reasoning'))"""
+    places = db.execute(query, (listed(events),)).fetchall()
+    behind = {thought for place in places for thought in _behind(db, place)}
     query = f"""update events set wanted = 1 where {_UNSTORED} and source not null and id in (
                     select o.id from events e join threads t on t.id = e.thread
                     join threads kin on kin.id = t.id or kin.family = t.family
@@ -75,13 +82,12 @@ def mark_behind(db: sqlite3.Connection, events: Iterable[int]) -> None:
     db.execute(query, (listed(behind),))
 
 
-def _behind(db: sqlite3.Connection, event: int) -> list[int]:
-    """The latest reasoning up to the event in its turn, which may come in several pieces."""
+def _behind(db: sqlite3.Connection, place: tuple[int, int, int]) -> list[int]:
+    """The latest reasoning in its turn up to a thread, ord and event. It may come in several pieces."""
     query = """select id, kind from events where thread = ? and (ord, id) <= (?, ?)
                and kind in ('user', 'reasoning', 'assistant', 'call') order by ord desc, id desc limit ?"""
     found: list[int] = []
-    place = db.execute("select thread, ord, id from events where id = ?", (event,)).fetchone()
-    for earlier, kind in db.execute(query, (*place, _LOOK_BACK)) if place else ():
+    for earlier, kind in db.execute(query, (*place, _LOOK_BACK)):
         if kind == "reasoning":
             found.append(earlier)
         elif found or kind == "user":
