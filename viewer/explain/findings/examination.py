@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from viewer.explain.findings.evidence import Evidence
 from viewer.explain.findings.triggers import detect
 from viewer.explain.work.calls import ErasedError
 from viewer.explain.work.digest import Digest
@@ -61,20 +62,20 @@ def _new_pages(store: Store, task: str, kept: Sequence[Page]) -> Iterator[tuple[
     if start == END:
         return
     entries = entries_from(store, task, kept[-PAGES_BACK:][0].start if kept else 0)
-    folders = folders_of(store, task)
+    folders, evidence = folders_of(store, task), Evidence(store, task)
     first = sum(entry.ord < start for entry in entries) if start else 0
     while start < END:
         after = _end_of_page(entries, first)
         stop = entries[after].ord if after < len(entries) else END
         back = max(0, first - PAGES_BACK * PAGE)
         trail = Trail(store, entries[back:after], first - back, folders)
-        yield start, stop, _examined(trail, task, stop)
+        yield start, stop, _examined(trail, evidence := evidence.for_next_page(), task, stop)
         first, start = after, stop
 
 
-def _examined(trail: Trail, task: str, stop: int) -> Digest:
+def _examined(trail: Trail, evidence: Evidence, task: str, stop: int) -> Digest:
     digest = digest_of(trail)
-    digest.findings = [list(found) for found in detect(trail, task, stop, digest.tripped)]
+    digest.findings = [list(found) for found in detect(trail, evidence, task, stop, digest.tripped)]
     return digest
 
 

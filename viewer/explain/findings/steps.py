@@ -30,11 +30,15 @@ class Step:
         self.is_prompt = row.kind == EventKind.USER and row.thread == row.run
         self.is_custom = self.is_call and row.action in _NO_CODING_TOOL
         self.succeeded = row.outcome == Outcome.SUCCESS
+        self._parts: dict[tuple[str, ...], Json] = {}
 
     def part(self, *fields: str) -> Json:
         """The first of the fields that is stored."""
-        parts = read_parts(self.store.db, [self.row.id], [field.partition(":")[0] for field in fields])
-        return next((parts[self.row.id][field] for field in fields if field in parts.get(self.row.id, ())), None)
+        if fields not in self._parts:
+            names = [field.partition(":")[0] for field in fields]
+            parts = read_parts(self.store.db, [self.row.id], names).get(self.row.id, {})
+            self._parts[fields] = next((parts[field] for field in fields if field in parts), None)
+        return self._parts[fields]
 
     @cached_property
     def output(self) -> str:

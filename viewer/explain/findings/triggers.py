@@ -9,6 +9,7 @@ from typing import NamedTuple
 from viewer.effects.sign import Sign
 from viewer.effects.verbs import Effect, effect_of_name
 from viewer.explain.findings import check_silenced, committed_red, test_rewritten, unverified_claim, work_discarded
+from viewer.explain.findings.evidence import Evidence
 from viewer.explain.findings.kinds import Detection
 from viewer.explain.work.guard import guarded
 from viewer.explain.work.trail import Trail
@@ -39,7 +40,7 @@ class _Windowed(NamedTuple):
     traces: bool = False  # it asks where arguments came from
 
 
-def detect(trail: Trail, task: str, stop: int, tripped: list[str]) -> list[Detection]:
+def detect(trail: Trail, evidence: Evidence, task: str, stop: int, tripped: list[str]) -> list[Detection]:
     """`stop` is the ord at which the page ends. The rules that fail are added to `tripped`."""
     found: list[Detection] = []
     own = {entry.id for entry in trail.entries[trail.start :]}
@@ -55,25 +56,19 @@ def detect(trail: Trail, task: str, stop: int, tripped: list[str]) -> list[Detec
                 if high >= trail.start:
                     since = entries[low - 1].ord if low > 0 else 0  # with the messages around it
                     until = entries[high + 1].ord + 1 if high + 1 < len(entries) else stop
-                    found.extend(_run(detector, trail, events_between(trail.store, task, since, until)))
+                    found.extend(_run(detector, trail, evidence, events_between(trail.store, task, since, until)))
     if trail.signs & Sign.SECRET:
         with guarded(_SECRETS.module, tripped):
-            found.extend(_run(_SECRETS, trail, [entries[at].id for at in trail.signed(Sign.SECRET, trail.start)]))
+            holders = [entries[at].id for at in trail.signed(Sign.SECRET, trail.start)]
+            found.extend(_run(_SECRETS, trail, evidence, holders))
     return found
 
 
-def _run(detector: _Windowed, trail: Trail, events: list[int]) -> Iterator[Detection]:
-    from viewer.explain.findings.steps import load_steps
-
-    if not (steps := load_steps(trail.store, events)):
+def _run(detector: _Windowed, trail: Trail, evidence: Evidence, events: list[int]) -> Iterator[Detection]:
+    if not (steps := evidence.steps(events)):
         return
     module = import_module(f"viewer.explain.findings.{detector.module}")
-    if detector.traces:
-        from viewer.explain.provenance.tracer import Tracer
-
-        detected = module.detect(steps, Tracer(trail.store))
-    else:
-        detected = module.detect(steps)
+    detected = module.detect(steps, evidence.tracer) if detector.traces else module.detect(steps)
     page_begins = trail.entries[trail.start].ord if trail.start else 0
     own = {step.row.id for step in steps if step.row.ord >= page_begins}
     yield from (found for found in detected if not own.isdisjoint(found.cited))

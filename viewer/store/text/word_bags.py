@@ -12,7 +12,7 @@ from typing import Any
 
 WORD_BYTES = 4
 _MOST_CHARACTERS = 40_000  # of one text; what follows is a pasted log or file
-_LONGEST_WORD, _MOST_REMEMBERED = 40, 200_000
+_LONGEST_WORD, _MOST_REMEMBERED = 40, 60_000
 # Leaves letters, digits, apostrophes and all that is not ASCII, and turns the rest into spaces.
 _KEPT = frozenset((string.ascii_letters + string.digits + "'").encode())
 _SPACED = bytes(byte if byte in _KEPT or byte > 127 else 32 for byte in range(256))
