@@ -19,6 +19,8 @@ from viewer.store.write.reasoning import Locator
 from viewer.tracefiles.files import framed, is_compressed
 from viewer.workspace import Workspace
 
+_BYTES_A_JUMP = 128 * 1024  # what taking up a file in its middle costs, in bytes of reading on
+
 
 def reasoning_texts(workspace: Workspace, events: Iterable[int]) -> dict[int, str]:
     """Redacted reasoning by event. An event is missing if its text was not stored and its file is gone."""
@@ -49,7 +51,9 @@ def _find(reader: Reader, path: str, state: bytes, wanted: list[Locator]) -> dic
     parser, keys = reader.parser(Path(path), {}), {locator.key for locator in wanted}
     if (rows := reader.query(Path(path), {"only": sorted({locator.thread_key for locator in wanted})})) is not None:
         return _first_of(keys, _reasoning_in(parser, rows))
-    for offset in () if is_compressed(path) else {locator.offset for locator in wanted}:
+    offsets = {locator.offset for locator in wanted}
+    are_few = len(offsets) <= 1 + max(offsets) // _BYTES_A_JUMP
+    for offset in offsets if are_few and not is_compressed(path) else ():
         with framed(path, offset) as framer:
             resumed = reader.parser(Path(path), orjson.loads(state).get("parser", {}))
             found.update(_reasoning_in(resumed, (row for row, _, _ in islice(framer, 1))))
