@@ -9,7 +9,7 @@ from viewer.ingest.jobs import BATCH_BYTES, BATCH_FILES, Job, recipe, still_hold
 from viewer.ingest.reading import FileReading, ReadBatch, explain_failure
 from viewer.sources.registry import readers
 from viewer.store.sqlite_errors import blames_the_data
-from viewer.store.write import checkouts, cursors, late_secrets, reasoning
+from viewer.store.write import checkouts, cursors, reasoning
 from viewer.store.write.cursors import Problem
 from viewer.store.write.writer import Writer
 from viewer.tasks.importing import import_queued_reviews
@@ -123,7 +123,7 @@ class Indexer:
                 problems += [Problem(cursor.path, *problem) for problem in stretch.problems if cursor.path]
             writer.note_rules(self._workspace.built_in_redactor.rules_version)
             if self._workspace.redactor.known.version() != self._known_version:
-                late_secrets.note_missed(db, self._known_version)
+                writer.note_missed_secrets(self._known_version)
             began = time.thread_time()
             writer.finish(may_postpone=began < self._rests_until)
             checkouts.place_threads(db, self._workspace.redactor.identifier)

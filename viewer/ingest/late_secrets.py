@@ -59,9 +59,13 @@ class Search:
         yield from ((thread, title.encode()) for thread, title in late_secrets.titles(self._db))
 
     def _blocks(self) -> set[int]:
-        """The filters can be asked only while the secret itself is at hand. Without it, its own run is read."""
+        """The filters can be asked only while the secret itself is at hand.
+
+        Without it, its own run is read, and what was still being indexed when another process looked for it.
+        """
         blocks: set[int] = set()
         whole: set[int] = set()
+        missed = late_secrets.missed_in(self._db)
         wanted = {(each.fingerprint, each.thread, each.everywhere) for each in self._added}
         for fingerprint, thread, everywhere in wanted:
             secret, run = self._known.recent.get(fingerprint), self._named.get(thread, {})
@@ -72,5 +76,5 @@ class Search:
                 whole = set(self._runs)
                 break
             else:
-                whole.update(run)
+                whole.update(run, missed if everywhere else ())
         return blocks.union(*(blocks_of_thread(self._db, thread) for thread in whole))

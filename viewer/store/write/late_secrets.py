@@ -4,6 +4,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from math import inf
 
+import orjson
+
 from viewer.store import meta
 from viewer.store.connection import Store
 from viewer.store.sql import LISTED, column, listed, scalar
@@ -23,9 +25,14 @@ def checked_to(db: sqlite3.Connection) -> int:
     return int(min(found.get("secrets_checked", 0), found.get("secrets_missed", inf)))
 
 
-def note_missed(db: sqlite3.Connection, version: int) -> None:
-    """Text is being written that was redacted without what came after that version."""
+def note_missed(db: sqlite3.Connection, version: int, threads: Iterable[int]) -> None:
+    """Text is being written to these threads that was redacted without what came after that version."""
     meta.write(db, "secrets_missed", min(version, checked_to(db)))
+    meta.write(db, "secrets_missed_in", listed({*missed_in(db), *threads}))
+
+
+def missed_in(db: sqlite3.Connection) -> list[int]:
+    return list(orjson.loads(meta.read(db, "secrets_missed_in") or "[]"))
 
 
 def begin_check(db: sqlite3.Connection) -> int:
@@ -38,6 +45,8 @@ def begin_check(db: sqlite3.Connection) -> int:
 
 def end_check(db: sqlite3.Connection, version: int, threads: Iterable[int], *, found: bool) -> None:
     meta.write(db, "secrets_checked", version)
+    if meta.read(db, "secrets_missed") is None:
+        meta.remove(db, "secrets_missed_in")
     db.executemany("insert or ignore into unscrubbed (thread) values (?)", [(thread,) for thread in threads])
     if found:
         owe(db, "scrub")

@@ -17,6 +17,7 @@ from viewer.store.write import (
     grouping,
     hidden_state,
     history_index,
+    late_secrets,
     pending_cleanup,
     reasoning,
     results,
@@ -124,6 +125,9 @@ class Writer:
 
     def note_rules(self, version: str) -> None:
         pending_cleanup.note_rules(self._db, version, self._changed)
+
+    def note_missed_secrets(self, version: int) -> None:
+        late_secrets.note_missed(self._db, version, self._changed)
 
     def mark_reasoning_near_failures(self) -> None:
         for thread, since in self._changed.items():
