@@ -47,6 +47,11 @@ def tasks(
 ) -> None:
     """List tasks, newest first, and why each needs you."""
     store = workspace.store
+    if sort == "attention":  # it needs every task's brief, and a change to `[checks]` outdates them all
+        from viewer.ingest.sync import examine
+
+        with output.progress_line(lambda done, total: f"Examining tasks: {done / total:.0%}") as show:
+            examine(workspace, sorted_tasks(store, scope, "newest", statuses, branch), show)
     found = load_tasks(store, limited(lambda most: sorted_tasks(store, scope, sort, statuses, branch)[:most], limit))
     if as_json:
         output.print_json_list(lists.tasks_json(store, found))

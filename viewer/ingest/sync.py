@@ -1,6 +1,7 @@
 """One pass over the trace folders: find what has changed and index it, newest first."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -23,6 +24,7 @@ from viewer.workspace import Workspace
 # Less work than this is done sooner than workers can start.
 _BYTES_FOR_WORKERS = 12 * 1024 * 1024
 _BYTES_A_FILE = 32 * 1024  # what opening a file costs, in bytes of reading
+_TASKS_FOR_WORKERS = 150
 _CALLS_TO_COUNT_AHEAD = 40_000  # `stats` counts fewer in a third of a second
 
 
@@ -69,9 +71,7 @@ def sync(
 
         problems += Indexer(workspace, began_at).catch_up()
     if changed_tasks := list(outdated(workspace.store)):
-        from viewer.explain.findings import results
-
-        results.catch_up(workspace.store, changed_tasks)
+        examine(workspace, changed_tasks, on_progress, in_workers=bytes_for_workers < sys.maxsize)
     if history_index.count_unlearned(workspace.store.db):
         from viewer.ingest.words_and_causes import learn_from_stored
 
@@ -84,6 +84,20 @@ def sync(
     if is_large:
         _count_ahead(workspace)
     return SyncReport(files, problems + broken_plug_ins(workspace))
+
+
+def examine(
+    workspace: Workspace, tasks: list[str], on_progress: Callable[[Progress], None], *, in_workers: bool = True
+) -> None:
+    """Brings the tasks' briefs and findings up to date. `on_progress` is called only for a large job."""
+    from viewer.explain.findings import results
+
+    tasks = results.unexamined(workspace.store, tasks)
+    if in_workers and len(tasks) >= _TASKS_FOR_WORKERS:
+        from viewer.ingest import ahead
+
+        ahead.examine(workspace, tasks, lambda done, total: on_progress(Progress(done, total)))
+    results.catch_up(workspace.store, tasks)
 
 
 def broken_plug_ins(workspace: Workspace) -> list[Problem]:
@@ -111,11 +125,11 @@ def _index_in_workers(
 
 
 def _count_ahead(workspace: Workspace) -> None:
-    from viewer.ingest.workers import count_in_workers
+    from viewer.ingest import ahead
     from viewer.store.read.metric_counts import uncounted_calls
 
     if uncounted_calls(workspace.store) >= _CALLS_TO_COUNT_AHEAD:
-        count_in_workers(workspace)
+        ahead.count(workspace)
 
 
 def _changed_files(workspace: Workspace, roots: Iterable[Root], problems: list[Problem]) -> tuple[list[Job], list[Job]]:

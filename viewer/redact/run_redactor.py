@@ -14,6 +14,7 @@ _HELD = 256  # spellings; older ones are found by their fingerprints
 _ASKS = 32
 _MESSAGE = ""  # in the place of a call's key
 _LONGEST_WORD = 200
+_MOST_MET = 200_000
 _WORDS = (lazy(rb"[\w+/-]{7,}=*"), lazy(rb"[A-Za-z0-9]{7,}"), lazy(rb"""[^\s"'`\\=:]{6,}[^\s"'`\\=:.,;)]"""))
 
 
@@ -84,8 +85,13 @@ class RunRedactor(Redactor):
 
     def learn_from_marks(self, texts: Iterable[bytes], marks: set[str]) -> None:
         """For text stored before secrets were remembered: a word that has the fingerprint of a mark is that secret."""
+        met: set[bytes] = set()  # most stretches between spaces come again and again
         for text in texts if marks else ():
-            plain = text.replace(b"\\n", b" ")
+            new = set(text.replace(b"\\n", b" ").split()) - met
+            if len(met) > _MOST_MET:
+                met.clear()
+            met |= new
+            plain = b" ".join(new)
             words = {word for pattern in _WORDS for word in pattern.findall(plain) if len(word) < _LONGEST_WORD}
             self._remember([Span(0, 0, word) for word in words if self._digest(word)[:8] in marks])
 

@@ -61,7 +61,7 @@ class Results:
 
     def catch_up(self, tasks: Iterable[str]) -> None:
         """The newest first."""
-        for task in stored.unexamined(self._store, tasks, self._recipe):
+        for task in unexamined(self._store, tasks):
             if not self._cancelled():
                 self.digest(task)
 
@@ -76,6 +76,11 @@ class Results:
 @lru_cache(maxsize=4)
 def recipe_of(own: CheckSettings) -> int:
     return zlib.crc32(repr((_RULES, *own)).encode())
+
+
+def unexamined(store: Store, tasks: Iterable[str]) -> list[str]:
+    """Newest first."""
+    return stored.unexamined(store, tasks, recipe_of(store.settings.checks))
 
 
 def digest_of_task(store: Store, task: str) -> Digest:

@@ -105,6 +105,11 @@ def unexamined(store: Store, tasks: Iterable[str], recipe: int) -> list[str]:
     return column(store.db, query, listed(tasks), recipe)
 
 
+def text_bytes(store: Store, tasks: Iterable[str]) -> int:
+    query = f"select total(size) from blocks where thread in (select thread from turns where task in {LISTED})"
+    return int(scalar(store.db, query, listed(tasks)))
+
+
 def outdated(store: Store, sources: Iterable[int] | None = None) -> dict[str, int]:
     """The tasks changed by indexing since they were examined, with their revisions: all, or those of some files."""
     of_sources = f"task in (select task from thread_sources join turns using (thread) where source in {LISTED})"
