@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ def remote_name(url: str) -> str:
     return "" if "@" in url or "://" in url else url.rstrip("/\\").removesuffix(".git").rstrip("/\\")
 
 
+@lru_cache(maxsize=8192)
 def path_key(path: str) -> str:
     """Equal for the ways of writing one path."""
     slashed = path.replace("\\", "/").rstrip("/") or "/"

@@ -113,8 +113,11 @@ def test_a_cancelled_search_stops(store):
 
 
 def test_filters_rule_blocks_out(store):
-    assert len(blocks_that_may_hold(store.db, "PERMISSION")) == 2
-    assert blocks_that_may_hold(store.db, "an absent phrase") == blocks_that_may_hold(store.db, "permission", []) == []
+    assert len(blocks_that_may_hold(store.db, ["PERMISSION"])) == 2
+    assert len(blocks_that_may_hold(store.db, ["an absent phrase", "PERMISSION"])) == 2
+    assert (
+        blocks_that_may_hold(store.db, ["an absent phrase"]) == blocks_that_may_hold(store.db, ["permission"], []) == []
+    )
 
 
 def test_the_command_prints_no_escape_codes_and_takes_dashes(store):

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from viewer.redact.known import Known, KnownSecrets
@@ -65,16 +65,27 @@ class Search:
         """
         blocks: set[int] = set()
         whole: set[int] = set()
+        anywhere: set[str] = set()
         missed = late_secrets.missed_in(self._db)
-        wanted = {(each.fingerprint, each.thread, each.everywhere) for each in self._added}
-        for fingerprint, thread, everywhere in wanted:
+        for fingerprint, thread, everywhere in {
+            (each.fingerprint, each.thread, each.everywhere) for each in self._added
+        }:
             secret, run = self._known.recent.get(fingerprint), self._named.get(thread, {})
-            if secret and len(wanted) <= _MOST_SEARCHES:
-                piece = max(_SPELLED_ONE_WAY.findall(secret), key=len, default=b"")[:40].decode()
-                blocks.update(blocks_that_may_hold(self._db, piece, None if everywhere else run))
-            elif everywhere and (secret or self._is_thorough):
-                whole = set(self._runs)
-                break
+            if secret and everywhere:
+                anywhere.add(_piece_of(secret))
+            elif secret:
+                blocks.update(blocks_that_may_hold(self._db, [_piece_of(secret)], run))
+            elif everywhere and self._is_thorough:
+                return self._all_in(self._runs)
             else:
                 whole.update(run, missed if everywhere else ())
-        return blocks.union(*(blocks_of_thread(self._db, thread) for thread in whole))
+        if len(anywhere) > _MOST_SEARCHES:
+            return self._all_in(self._runs)
+        return blocks.union(self._all_in(whole), blocks_that_may_hold(self._db, anywhere) if anywhere else ())
+
+    def _all_in(self, threads: Iterable[int]) -> set[int]:
+        return {block for thread in threads for block in blocks_of_thread(self._db, thread)}
+
+
+def _piece_of(secret: bytes) -> str:
+    return max(_SPELLED_ONE_WAY.findall(secret), key=len, default=b"")[:40].decode()

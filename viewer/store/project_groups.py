@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from viewer.repositories import path_key
@@ -29,8 +30,8 @@ def projects_of(checkouts: Sequence[Checkout]) -> dict[Checkout, str]:
         return checkout
 
     def join(alike: Iterable[Checkout]) -> None:
-        found = set(map(leader_of, alike))
-        leaders.update(dict.fromkeys(found, min(found, key=_rank)))
+        if len(found := set(map(leader_of, alike))) > 1:
+            leaders.update(dict.fromkeys(found, min(found, key=_rank)))
 
     by_folder, by_remote = defaultdict(list), defaultdict(list)
     for checkout in checkouts:
@@ -39,16 +40,16 @@ def projects_of(checkouts: Sequence[Checkout]) -> dict[Checkout, str]:
             by_remote[path_key(checkout.remote)].append(checkout)
     for remote, clones in by_remote.items():
         join(clones + by_folder.get(remote, []))
-    for sharers in by_folder.values():
+    for sharers in (sharers for sharers in by_folder.values() if len(sharers) > 1):
         # A repository changes owners. But a folder such as /workspace holds one after another.
         names = {_last_part(checkout.remote) for checkout in sharers if checkout.remote} or {""}
         for name in names | {""}:
             if alike := [c for c in sharers if len(names) == 1 or _last_part(c.remote) == name]:
                 join(alike)
-    by_name = defaultdict(set)
-    for checkout in checkouts:
-        if not _KEPT_WORKTREE.search(key := path_key(checkout.folder)):
-            by_name[_user_of(key), _last_part(key)].add(leader_of(checkout))
+    by_name: dict[tuple[str, str], set[Checkout]] = defaultdict(set)
+    for key, sharers in by_folder.items():
+        if not _KEPT_WORKTREE.search(key):
+            by_name[_user_of(key), _last_part(key)].update(map(leader_of, sharers))
     for key, sharers in by_folder.items():
         if (kept := _KEPT_WORKTREE.search(key)) and not any(c.remote or c.on_disk for c in sharers):
             owners = {leader_of(c) for name in kept.groups() for c in by_name.get((_user_of(key), name), ())}
@@ -69,6 +70,7 @@ def names_of(projects: Iterable[str]) -> dict[str, str]:
     return names | {project: project for project in parts}
 
 
+@lru_cache(maxsize=8192)
 def _rank(checkout: Checkout) -> tuple[object, ...]:
     key = path_key(checkout.folder)
     is_named_otherwise = _last_part(checkout.remote) != _last_part(key)

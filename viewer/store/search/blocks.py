@@ -18,21 +18,24 @@ _PART_FROM = """
     order by start limit 1"""
 
 
-def blocks_that_may_hold(db: sqlite3.Connection, text: str, threads: Iterable[int] | None = None) -> list[int]:
-    """Newest first. Never misses the text, in any letter case, plain or inside JSON; a listed block may lack it."""
+def blocks_that_may_hold(
+    db: sqlite3.Connection, texts: Iterable[str], threads: Iterable[int] | None = None
+) -> list[int]:
+    """Newest first. Never misses a text, in any letter case, plain or inside JSON; a listed block may have none."""
     among = None if threads is None else column(db, f"select id from blocks where thread in {LISTED}", listed(threads))
-    return [block for block, _ in candidate_blocks(db, Term(text), among)]
+    terms = list(map(Term, texts))
+    return [block for block, _ in candidate_blocks(db, lambda bits: any(term.passes(bits) for term in terms), among)]
 
 
 def candidate_blocks(
-    db: sqlite3.Connection, term: Term, among: Iterable[int] | None = None, since: int = 0
+    db: sqlite3.Connection, passes: Callable[[bytes], bool], among: Iterable[int] | None = None, since: int = 0
 ) -> Iterator[tuple[int, int]]:
-    """Each block with the time of its newest event, newest first."""
+    """Each block whose filter passes, with the time of its newest event, newest first."""
     if among is None:
         rows = db.execute("select block, newest, bits from block_filters where newest >= ? order by 2 desc", (since,))
-        return ((block, newest) for block, newest, bits in rows if term.passes(bits))
+        return ((block, newest) for block, newest, bits in rows if passes(bits))
     rows = db.execute(f"select block, newest, bits from block_filters where block in {LISTED}", (listed(among),))
-    found = [(block, newest or 0) for block, newest, bits in rows if term.passes(bits)]
+    found = [(block, newest or 0) for block, newest, bits in rows if passes(bits)]
     return iter(sorted(found, key=lambda pair: -pair[1]))
 
 

@@ -46,7 +46,7 @@ def matching_events(
 def _leads(store: Store, query: Query, where: Where, task: str | None, since: int) -> Iterator[_Lead]:
     terms = rarest_first(store.db, query.terms)
     scanner = BlockScanner(store.db, terms, query.looks_in)
-    blocks = candidate_blocks(store.db, terms[0], _blocks_within(store, where, task), since)
+    blocks = candidate_blocks(store.db, terms[0].passes, _blocks_within(store, where, task), since)
     leads: list[Iterator[_Lead]] = [((newest, partial(scanner.events_in, block)) for block, newest in blocks)]
 
     def calls_to(tool: str) -> Iterator[_Lead]:

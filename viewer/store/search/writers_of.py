@@ -103,6 +103,6 @@ def calls_that_print_commits(store: Store, threads: Iterable[int], limit: int) -
 def tasks_whose_calls_hold(store: Store, text: str) -> list[str]:
     """In the order that they first did. This one reads every project."""
     scanner = BlockScanner(store.db, [Term(text)], lambda kind, _: kind == "call")
-    events = {event for block in blocks_that_may_hold(store.db, text) for event in scanner.events_in(block)}
+    events = {event for block in blocks_that_may_hold(store.db, [text]) for event in scanner.events_in(block)}
     rows = sorted(events_by_id(store, events).values(), key=lambda row: row.at)
     return list(dict.fromkeys(row.task for row in rows if row.task))
