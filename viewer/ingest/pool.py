@@ -49,9 +49,12 @@ def usual_size() -> int:
 
 
 @contextmanager
-def pool_for(workspace: Workspace, size: int) -> Iterator[Pool | None]:
-    """None where there is no shared memory for its locks, as in some sandboxes. Leaving stops the processes."""
-    context = _start_method(workspace)
+def pool_for(workspace: Workspace, size: int, *, may_fork: bool = False) -> Iterator[Pool | None]:
+    """None where there is no shared memory for its locks, as in some sandboxes. Leaving stops the processes.
+
+    Forking saves each process its imports, which take a fifth of a second, but it inherits all that this one holds.
+    """
+    context = _start_method(workspace) if may_fork else multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
     in_background = threading.current_thread() is not threading.main_thread()
     setup = (lifeline, held_end, workspace.home, workspace.settings, in_background)
@@ -67,7 +70,7 @@ def pool_for(workspace: Workspace, size: int) -> Iterator[Pool | None]:
 
 
 def _start_method(workspace: Workspace) -> BaseContext:
-    """Forking saves each worker its imports, a fifth of a typical first sync. It is safe only with no other thread.
+    """Forking is safe only with no other thread.
 
     Nor may a connection cross it. SQLite in the child would count the parent's locks as its own, and the parent could
     then delete the log that the child is writing to.

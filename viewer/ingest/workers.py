@@ -14,6 +14,8 @@ from viewer.store.write.cursors import Problem
 from viewer.tracefiles.files import last_active
 from viewer.workspace import Workspace
 
+_BYTES_WORTH_A_FORK = 2 * 1024**3
+
 _worker_in_this_process = cache(Worker)
 
 
@@ -37,12 +39,13 @@ def _run(
 ) -> Generator[Report, None, list[Job]]:
     """Returns the jobs that were left over when a worker died."""
     unfinished, size = dict.fromkeys(chain.from_iterable(shares)), min(size, len(shares))
-    with pool_for(workspace, size) as pool, suppress(BrokenProcessPool):
+    may_fork = sum(job.size for job in unfinished) < _BYTES_WORTH_A_FORK
+    with pool_for(workspace, size, may_fork=may_fork) as pool, suppress(BrokenProcessPool):
         if not pool:
             yield from map(Worker(workspace, sync_began_at, is_alone=True).index, shares)
             return []
-        futures = [pool.submit(_index, sync_began_at, size == 1, share) for share in shares]
-        for future in as_completed(futures + pool.submit_to_each(_finish, sync_began_at, size == 1)):
+        indexing = (pool.submit(_index, sync_began_at, size == 1, share) for share in shares)
+        for future in as_completed([*indexing, *pool.submit_to_each(_finish, sync_began_at, size == 1)]):
             report = future.result()
             workspace.redactor.known.recent |= report.secrets
             for job in report.written:

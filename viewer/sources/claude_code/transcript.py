@@ -29,26 +29,13 @@ class TranscriptParser(MessageParser):
         self._origins, self._requests, self._titles = Origins(path, state), Requests(state), Titles(path, state)
         self._current: Conversation | None = None  # the next row's too, if its surroundings are the same
         self._surroundings: tuple[object, ...] = ()
-        self._conversation_rows: dict[str, Callable[[Conversation, JsonObject], None]] = {
-            "assistant": self.read_assistant,
-            "user": self.read_user,
-            "attachment": self._read_attachment,
-            "system": lambda talk, row: read_system(self, talk, row),
-        }
-        self._side_rows: dict[str, Callable[[Conversation, JsonObject], None]] = {
-            "call-started": self._read_call_start,
-            "api-request": lambda talk, row: self._requests.read_request(talk, row, self.out),
-            "api-request-shape": lambda talk, row: self._requests.read_shape(talk, row, self.out),
-            "permission-mode": self._read_mode,
-            "queue-operation": self._read_queue,
-        }
 
     def read(self, row: JsonObject) -> list[Record]:
         self.out = []
         kind = as_text(row.get("type"))
-        if handler := self._conversation_rows.get(kind):
+        if handler := _CONVERSATION_ROWS.get(kind):
             talk = self._enter(row)
-            handler(talk, row)
+            handler(self, talk, row)
             if self._titles.awaited and key_of(row) in self._titles.awaited:
                 self.out += self._titles.leaf_found(talk.session, key_of(row))
         elif kind == "progress":
@@ -61,8 +48,8 @@ class TranscriptParser(MessageParser):
             self.out += self._titles.read_summary(self.state.get("session"), row)
         elif not self.talks and kind in ("file-history-snapshot", "queue-operation", "permission-mode"):
             self._origins.read_preamble(row)
-        elif handler := self._side_rows.get(kind):
-            handler(self._talk_of(row), row)
+        elif handler := _SIDE_ROWS.get(kind):
+            handler(self, self._talk_of(row), row)
         elif kind != "file-history-snapshot":
             self.out.append(Unknown(kind or "(no type)"))
         return self.out
@@ -174,3 +161,19 @@ class TranscriptParser(MessageParser):
             queue.clear()
         elif queue and (text := queue.pop(0)) and operation == "remove" and not text.startswith("{"):
             self.read_prompt(talk, digest(row), [text])
+
+
+_Handler = Callable[[TranscriptParser, Conversation, JsonObject], None]
+_CONVERSATION_ROWS: dict[str, _Handler] = {
+    "assistant": TranscriptParser.read_assistant,
+    "user": TranscriptParser.read_user,
+    "attachment": TranscriptParser._read_attachment,
+    "system": read_system,
+}
+_SIDE_ROWS: dict[str, _Handler] = {
+    "call-started": TranscriptParser._read_call_start,
+    "api-request": lambda parser, talk, row: parser._requests.read_request(talk, row, parser.out),
+    "api-request-shape": lambda parser, talk, row: parser._requests.read_shape(talk, row, parser.out),
+    "permission-mode": TranscriptParser._read_mode,
+    "queue-operation": TranscriptParser._read_queue,
+}
