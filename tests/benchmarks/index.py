@@ -28,22 +28,25 @@ REMEMBERED = "flaky test that timed out in ci"
 
 class Timing(NamedTuple):
     wall_s: float
-    memory_mb: float  # the peak of all its processes together
+    memory_mb: float  # the peak of all its processes together, with a page that they share counted in each
+    unshared_mb: float  # the same with such a page counted once, where the system can tell
 
 
 def timed(argv, environment, *, watch_memory=False):
-    began, peak = time.perf_counter(), 0
+    began, peak, unshared = time.perf_counter(), 0, 0
     process = psutil.Popen(
         argv, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
     while watch_memory and process.poll() is None:
-        with suppress(psutil.Error):  # pages that processes share are counted in each, so this errs high
-            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children(recursive=True)]))
+        with suppress(psutil.Error):
+            sizes = [member.memory_full_info() for member in [process, *process.children(recursive=True)]]
+            peak = max(peak, sum(size.rss for size in sizes))
+            unshared = max(unshared, sum(getattr(size, "pss", size.rss) for size in sizes))
         time.sleep(0.05)
     errors = process.communicate()[1]
     if process.returncode:
         sys.exit(f"{argv} failed: {errors.decode()[-500:]}")
-    return Timing(time.perf_counter() - began, peak / 1e6)
+    return Timing(time.perf_counter() - began, peak / 1e6, unshared / 1e6)
 
 
 def median_s(argv, environment, runs=5):
@@ -56,7 +59,7 @@ def cold(environment, runs):
     for run in range(runs + 1):
         shutil.rmtree(environment["WHYDID_HOME"], ignore_errors=True)
         timings.append(timed([*WHYDID, "sync"], environment, watch_memory=run == 0))
-    return Timing(statistics.median(timing.wall_s for timing in timings[1:]), timings[0].memory_mb)
+    return timings[0]._replace(wall_s=statistics.median(timing.wall_s for timing in timings[1:]))
 
 
 def show(name, ours, theirs=None, unit="s"):
@@ -78,6 +81,7 @@ def beside_agentsview(environment, script_and_venv, runs):
     disk = sum(path.stat().st_size for path in Path(environment["WHYDID_HOME"]).glob("*.db*")) / 1e6
     show("Cold index", first.wall_s, theirs("cold_sync"))
     show("Memory, all processes", first.memory_mb, theirs("cold_sync", "peak_rss_mb"), "MB")
+    show("Memory, shared pages once", first.unshared_mb, theirs("cold_sync", "peak_rss_mb"), "MB")
     show("Disk", disk, peer.get("index_mb"), "MB")
     show("No-change sync", median_s([*WHYDID, "sync"], environment), theirs("noop_sync"))
     for kind, word in (("rare", RARE), ("common", COMMON)):

@@ -60,11 +60,11 @@ def test_a_worker_reads_on_while_another_writes_and_reports_only_what_is_stored(
 
 def test_a_worker_holds_only_a_few_batches(home, worker, monkeypatch):
     monkeypatch.setattr(indexer, "BATCH_FILES", 1)
-    jobs = [job_for(Trace(name).call("pay")) for name in "abc"]
+    jobs = [job_for(Trace(name).call("pay")) for name in "ab"]
     with held(home):
-        assert worker.index(jobs[:2]).written == []
+        assert worker.index(jobs[:1]).written == []
         with pytest.raises(sqlite3.OperationalError, match="locked"):
-            worker.index(jobs[2:])
+            worker.index(jobs[1:])
 
 
 def test_a_held_file_that_another_has_read_meanwhile_counts_once(home, worker):

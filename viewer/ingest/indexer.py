@@ -20,7 +20,7 @@ from viewer.workspace import Workspace
 # Recounting a giant run after each of its batches would take quadratic time, so a slow recount earns a rest.
 _SLOW_RECOUNT_S = 0.05
 _REST_PER_RECOUNT = 20
-_MOST_BATCHES_HELD = 3
+_MOST_BATCHES_HELD = 2
 
 
 class Indexer:

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from viewer.workspace import Workspace
 # Less work than this is done sooner than workers can start.
 _BYTES_FOR_WORKERS = 12 * 1024 * 1024
 _BYTES_A_FILE = 32 * 1024  # what opening a file costs, in bytes of reading
+_FILES_AT_ONCE = 500
 _TASKS_FOR_WORKERS = 150
 _CALLS_TO_COUNT_AHEAD = 40_000  # `stats` counts fewer in a third of a second
 
@@ -140,10 +142,9 @@ def _changed_files(workspace: Workspace, roots: Iterable[Root], problems: list[P
     def unreadable(path: str, error: OSError) -> None:
         problems.append(unreadable_path(workspace, path, error))
 
-    for root in roots:
-        files = discovery.walk(root.path, unreadable, root.reader)
+    for root, files in _files_in(roots, unreadable):
         found = {cursors.source_id(path): (path, status) for path, status in files}
-        known = cursors.stamps(workspace.store, found) if found else {}
+        known = cursors.stamps(workspace.store, found)
         for source, (path, status) in found.items():
             reader, read_under, stamp, offset = known.get(source, ("", None, None, 0))
             holds = still_holds(read_under, recipes.get(reader))
@@ -159,3 +160,13 @@ def _changed_files(workspace: Workspace, roots: Iterable[Root], problems: list[P
     for _, job in sorted(changed.values(), key=lambda entry: -entry[0]):
         jobs[bool(job.reader and readers()[job.reader].annotates(Path(job.path)))].append(job)
     return jobs
+
+
+def _files_in(
+    roots: Iterable[Root], unreadable: Callable[[str, OSError], None]
+) -> Iterator[tuple[Root, list[tuple[str, os.stat_result]]]]:
+    """A few at a time, as workers would inherit the memory that all of them take."""
+    for root in roots:
+        files = discovery.walk(root.path, unreadable, root.reader)
+        while some := list(islice(files, _FILES_AT_ONCE)):
+            yield root, some

@@ -1,20 +1,20 @@
 """Spreads indexing over processes. Each parses and commits for itself, so little crosses over."""
 
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, as_completed, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from functools import cache
 from itertools import chain
 
 from viewer.ingest.jobs import BATCH_BYTES, BATCH_FILES, Job
-from viewer.ingest.pool import pool_for, usual_size
+from viewer.ingest.pool import Pool, pool_for, usual_size
 from viewer.ingest.worker import Report, Worker
 from viewer.store.write.cursors import Problem
 from viewer.tracefiles.files import last_active
 from viewer.workspace import Workspace
 
-_BYTES_WORTH_A_FORK = 2 * 1024**3
+_MOST_QUEUED = 16
 
 _worker_in_this_process = cache(Worker)
 
@@ -39,19 +39,29 @@ def _run(
 ) -> Generator[Report, None, list[Job]]:
     """Returns the jobs that were left over when a worker died."""
     unfinished, size = dict.fromkeys(chain.from_iterable(shares)), min(size, len(shares))
-    may_fork = sum(job.size for job in unfinished) < _BYTES_WORTH_A_FORK
-    with pool_for(workspace, size, may_fork=may_fork) as pool, suppress(BrokenProcessPool):
+    with pool_for(workspace, size, may_fork=True) as pool, suppress(BrokenProcessPool):
         if not pool:
             yield from map(Worker(workspace, sync_began_at, is_alone=True).index, shares)
             return []
-        indexing = (pool.submit(_index, sync_began_at, size == 1, share) for share in shares)
-        for future in as_completed([*indexing, *pool.submit_to_each(_finish, sync_began_at, size == 1)]):
+        for future in _done_by(pool, shares, sync_began_at, is_alone=size == 1):
             report = future.result()
             workspace.redactor.known.recent |= report.secrets
             for job in report.written:
                 del unfinished[job]
             yield report
     return list(unfinished)
+
+
+def _done_by(pool: Pool, shares: list[list[Job]], sync_began_at: int, *, is_alone: bool) -> Iterator[Future[Report]]:
+    """Only a few are queued at a time, since each takes memory."""
+    queued: list[Future[Report]] = []
+    for share in shares:
+        queued.append(pool.submit(_index, sync_began_at, is_alone, share))
+        if len(queued) >= _MOST_QUEUED:
+            done = wait(queued, return_when=FIRST_COMPLETED).done
+            yield from (future for future in queued if future in done)
+            queued = [future for future in queued if future not in done]
+    yield from as_completed(queued + pool.submit_to_each(_finish, sync_began_at, is_alone))
 
 
 def _shares(jobs: Sequence[Job]) -> Iterator[list[Job]]:

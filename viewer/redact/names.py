@@ -92,7 +92,7 @@ def is_public(name: bytes) -> bool:
     return not _PUBLIC.isdisjoint(words(name))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def sense_of(name: bytes) -> Sense | None:
     if name in (b"PWD", b"OLDPWD", b"PASS"):  # the working folder, and a test's verdict
         return "key"

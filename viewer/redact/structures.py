@@ -127,7 +127,7 @@ class _Keys(NamedTuple):
     are_telling: bool
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _read_keys(keys: tuple[Any, ...]) -> _Keys:
     strings = [key for key in keys if isinstance(key, str)]
     names = [key if _is_telling(key) else "" for key in keys]
@@ -159,7 +159,7 @@ def _is_telling(name: Any) -> bool:
     return isinstance(name, str) and len(name) < 128 and _is_telling_name(name)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _is_telling_name(name: str) -> bool:
     if name.count(" ") >= 3 or "[REDACTED:" in name:
         return False
