@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 SECOND = 1000
 MINUTE = 60 * SECOND
@@ -24,7 +25,12 @@ def to_datetime(at: int) -> datetime:
 
 
 def iso(at: int) -> str:
-    return to_datetime(at).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return f"{_iso_second(at // SECOND)}.{int(at % SECOND):03}Z"
+
+
+@lru_cache(maxsize=1)
+def _iso_second(second: int) -> str:
+    return to_datetime(second * SECOND).isoformat().removesuffix("+00:00")
 
 
 def parse_time(value: object, *, local: bool = False) -> int:

@@ -7,17 +7,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import count, islice
 from pathlib import Path
 
 import viewer
 
 CALLS = 2000
 HOOKS = 30
+NUMBERS = count()
 SOURCE = Path(json.__file__).with_name("decoder.py").read_text(encoding="utf-8") * 2
 
 
-def orders(count):
-    return [{"id": f"ord_{n}", "customer": "Tailspin Toys", "total": 1200 + n, "status": "paid"} for n in range(count)]
+def orders(many):
+    return [{"id": f"ord_{n}", "customer": "Tailspin Toys", "total": 1200 + n, "status": "paid"} for n in range(many)]
 
 
 RESULTS = {
@@ -30,11 +32,14 @@ RESULTS = {
 
 
 def call_cost_us(result):
-    look_up = viewer.tool(lambda customer, limit: result)
+    """No two calls are equal, since a text that was found clean is not scanned again."""
+    names = [f"Shop {number}" for number in islice(NUMBERS, CALLS)]
+    results = {name: f"{name}\n{result}" if isinstance(result, str) else [*result, name] for name in names}
+    look_up = viewer.tool(lambda customer, limit: results[customer])
     with viewer.record("Benchmark", agent="billing"):
         started = time.process_time()
-        for limit in range(CALLS):
-            look_up("Tailspin", limit)
+        for name in names:
+            look_up(name, 10)
         return (time.process_time() - started) / CALLS * 1e6
 
 
