@@ -97,3 +97,24 @@ def test_killed_upkeep(history, home, command, settings):
         whydid(command)
         assert history.seen() == clean
         assert b"plum-99" not in stored_bytes(home.data)
+
+
+_INTERRUPTING_THEIR_START = """
+import multiprocessing.util as util, os, signal, time, viewer.ingest.sync as sync
+sync._BYTES_A_FILE, sync._CALLS_TO_COUNT_AHEAD, spawn = 2**30, 1, util.spawnv_passfds
+
+def interrupted(path, arguments, descriptors):
+    child = spawn(path, arguments, descriptors)
+    if "--multiprocessing-fork" in arguments:
+        time.sleep(0.1)
+        os.killpg(os.getpid(), signal.SIGINT)
+    return child
+
+util.spawnv_passfds = interrupted
+"""
+
+
+@forking_only
+def test_an_interrupt_while_processes_start_is_quiet(history):
+    assert run("sync", prelude=_INTERRUPTING_THEIR_START).returncode == 1
+    assert history.seen() == history.clean

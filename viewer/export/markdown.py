@@ -107,4 +107,4 @@ def _fenced(text: str, language: str = "") -> str:
 
 
 def _ticks(text: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`" * fewest + "+", text))])

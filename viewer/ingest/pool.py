@@ -38,10 +38,12 @@ class Pool:
         self._executor, self._size = executor, size
 
     def submit(self, work: Callable[..., T], *arguments: object) -> Future[T]:
-        return self._executor.submit(_do, work, *arguments)
+        with _interrupts_put_off():
+            return self._executor.submit(_do, work, *arguments)
 
     def submit_to_each(self, work: Callable[..., T], *arguments: object) -> list[Future[T]]:
-        return [self._executor.submit(_do_once, work, *arguments) for _ in range(self._size)]
+        with _interrupts_put_off():
+            return [self._executor.submit(_do_once, work, *arguments) for _ in range(self._size)]
 
 
 def usual_size() -> int:
@@ -67,6 +69,19 @@ def pool_for(workspace: Workspace, size: int, *, may_fork: bool = False) -> Iter
         held_end.close()
         if executor:
             executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_put_off() -> Iterator[None]:
+    """A process that starts meanwhile inherits this, and so prints no traceback for a Ctrl-C during its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_method(workspace: Workspace) -> BaseContext:
