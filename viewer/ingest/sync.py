@@ -23,7 +23,7 @@ from viewer.tracefiles.files import stamp_of
 from viewer.workspace import Workspace
 
 # Less work than this is done sooner than workers can start.
-_BYTES_FOR_WORKERS = 12 * 1024 * 1024
+_BYTES_FOR_WORKERS = 8 * 1024 * 1024
 _BYTES_A_FILE = 32 * 1024  # what opening a file costs, in bytes of reading
 _FILES_AT_ONCE = 500
 _TASKS_FOR_WORKERS = 150

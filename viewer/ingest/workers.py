@@ -65,12 +65,13 @@ def _done_by(pool: Pool, shares: list[list[Job]], sync_began_at: int, *, is_alon
 
 
 def _shares(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    """They get smaller towards the end, so that the workers finish together."""
     share: list[Job] = []
-    size = 0
+    size, left = 0, sum(job.size for job in jobs)
     for job in jobs:
         share.append(job)
-        size += job.size
-        if size >= BATCH_BYTES or len(share) >= BATCH_FILES:
+        size, left = size + job.size, left - job.size
+        if size >= min(BATCH_BYTES, max(left // 8, BATCH_BYTES // 4)) or len(share) >= BATCH_FILES:
             yield share
             share, size = [], 0
     if share:
