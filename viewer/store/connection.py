@@ -233,12 +233,12 @@ def migrate(path: Path, schema: str) -> None:
     with closing(connect(path)) as db:
         if _version_of(db, path, schema) == VERSIONS[schema]:
             return
-        from sqlite_utils import Database
+        from viewer.store.schema.migrating import Migrating
 
         migrations = import_module(schema).migrations
         db.executescript(f"pragma page_size = {PAGE_BYTES}; pragma auto_vacuum = incremental")
         when_unlocked(db, "pragma journal_mode = wal")
-        database = Database(db, execute_plugins=False)
+        database = Migrating(db, execute_plugins=False)
         with transaction(db):
             _version_of(db, path, schema)
             migrations.apply(database)
