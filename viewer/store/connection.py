@@ -19,7 +19,7 @@ from viewer.store.sqlite_errors import cannot_write, obstacle
 from viewer.store.views import VIEWS
 
 # The number of migrations in each schema. It is repeated here so that an ordinary start need not import them.
-VERSIONS = {"viewer.store.schema.traces": 5, "viewer.store.schema.review": 5, "viewer.store.schema.fleet": 2}
+VERSIONS = {"viewer.store.schema.traces": 6, "viewer.store.schema.review": 5, "viewer.store.schema.fleet": 2}
 OLDEST_SQLITE = (3, 35)  # for RETURNING and MATERIALIZED
 PAGE_BYTES = 8192
 

@@ -249,6 +249,12 @@ def index_words_and_setbacks(db: Database) -> None:
     """)
 
 
+@migrations()
+def index_stamps(db: Database) -> None:
+    """Every command compares each file's stamp, and a row of `sources` with its parser's state fills a page."""
+    db.execute("create index sources_stamps on sources (id, reader, recipe, stamp, offset)")
+
+
 def _setting(name: str) -> str:
     return f"""(select json_extract(fields, '$.settings.{name}') as setting from setups
                 where thread = e.thread and at <= e.at and setting not null order by at desc limit 1)"""

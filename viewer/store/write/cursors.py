@@ -54,7 +54,7 @@ def load_cursor(store: Store, source: int) -> Cursor:
 
 def stamps(store: Store, sources: Iterable[int]) -> dict[int, tuple[str, str | None, str | None, int]]:
     """The reader, recipe, stamp and offset of those of the files that have been read."""
-    query = f"select id, reader, recipe, stamp, offset from sources where id in {LISTED}"
+    query = f"select id, reader, recipe, stamp, offset from main.sources indexed by sources_stamps where id in {LISTED}"
     return {row[0]: row[1:] for row in store.db.execute(query, (listed(sources),))}
 
 
