@@ -6,7 +6,6 @@ python -m tests.benchmarks.findings [CALLS]
 import os
 import sys
 import tempfile
-import time
 from itertools import islice
 
 from tests.findings.stories import Story, http
@@ -35,9 +34,9 @@ def stuck(story, n):
 
 
 def timed(work):
-    began = time.process_time()
+    began = sum(os.times()[:4])  # with its workers'
     work()
-    return f"{time.process_time() - began:6.3f} s"
+    return f"{sum(os.times()[:4]) - began:6.2f} s"
 
 
 def measure(story):
