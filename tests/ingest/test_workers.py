@@ -96,7 +96,6 @@ def test_workers_leave_no_task_unexamined(home, monkeypatch):
     for number in range(6):
         Story(trace_id=f"run-{number}").edit("cart.py").write()
     monkeypatch.setattr("viewer.ingest.workers.BATCH_FILES", 1)
-    monkeypatch.setattr("viewer.ingest.sync.examine", None)
     sync(workspace := Workspace(home), find_roots(workspace), bytes_for_workers=0)
     assert len(indexed_runs()) == 6 and outdated(workspace.store) == {}
 

@@ -6,6 +6,7 @@ from viewer.explain.findings.results import Results
 from viewer.ingest.indexer import Indexer
 from viewer.ingest.jobs import Job
 from viewer.store.read.results import outdated, revision_of
+from viewer.store.write import backlog
 from viewer.store.write.cursors import Problem, source_id
 from viewer.workspace import Workspace
 
@@ -30,8 +31,12 @@ class Worker:
         return self._report(self._indexer.index(share, may_hold=not self._is_alone))
 
     def finish(self) -> Report:
+        """With a backlog, tasks are left to the parent, since clearing it would outdate their results."""
         with self._results:
-            report = self._report(self._indexer.index([]))
+            problems = self._indexer.index([])
+            if backlog.exists(self._store):
+                return Report(self._unreported, problems, self._workspace.redactor.known.recent)
+            report = self._report(problems)
             self._examine([])
         return report
 
